@@ -1,7 +1,6 @@
 """The command line. Each command imports what it needs, so that none waits for another's."""
 
 import argparse
-import gc
 import io
 import shlex
 import sys
@@ -10,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from autograder.errors import UserError
+from logitbook.startup import start_quickly
 
 SITE = Path("_build/html")
 
@@ -199,7 +199,7 @@ def main(argv: list[str] | None = None) -> int:
     args = make_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack some letters
-    gc.set_threshold(50_000)  # or much of the time to load the big libraries goes on collecting
+    start_quickly()
     try:
         return int(args.run(args))
     except (UserError, OSError) as error:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The first has no windows to set up, which saves a second on each page.
+NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
@@ -25,7 +26,7 @@ def install():
     if on_path():
         return
     if hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):
-        commands = [["apt-get", "update"], ["apt-get", "install", "--yes", "chromium"]]
+        commands = [["apt-get", "update"], ["apt-get", "install", "--yes", NAMES[0]]]
     else:
         with sync_playwright() as playwright:
             if Path(playwright.chromium.executable_path).exists():

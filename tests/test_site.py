@@ -1,7 +1,7 @@
 """`logitbook build`: its editions, its cache, and what it refuses."""
 
 import pytest
-from bs4 import BeautifulSoup
+from lxml import html
 from support import edited, logitbook, solution_lines
 
 
@@ -15,7 +15,7 @@ def all_text(site):
     files = [path for path in site.rglob("*") if path.suffix not in {".png", ".woff2", ".ttf"}]
     texts = {path: path.read_text(errors="ignore") for path in files if path.is_file()}
     return "".join(
-        BeautifulSoup(text, "html.parser").get_text() if path.suffix == ".html" else text
+        html.fromstring(text).text_content() if path.suffix == ".html" else text
         for path, text in texts.items()
     )
 
@@ -48,6 +48,7 @@ BAD_HTML = r'Bad: $\frac{1$, $\nosuch x$, <a href="lost.html">raw</a>, <img src=
         ("solutions/transformer_model.py", "+ self.eps", "- self.eps", ["disagrees with book/02_"]),
         ("solutions/transformer_model.py", "def softmax(x", "def softmax((x", ["py, line"]),
         ("solutions/timing.py", "max(", "min(", ["disagrees with book/10_"]),
+        ("book/18_real_weights.md", "len(tensors) == 29", "len(tensors) == 2", ["with book/18_"]),
         ("chapters/02_rmsnorm.ipynb", "# YOUR CODE HERE", "return x", ["edited by hand"]),
         (
             "book/setup.md",

@@ -21,7 +21,6 @@ import psutil
 
 from autograder import limits, probes
 from autograder.observations import from_json, to_json
-from autograder.probing import run_job, warm_up
 from autograder.sandbox import confinement
 
 
@@ -33,6 +32,9 @@ class Walls:
 
 
 def main(settings: dict[str, Any]) -> None:
+    gc.disable()  # until PyTorch has loaded
+    from autograder.probing import warm_up
+
     for module in pkgutil.iter_modules(probes.__path__):
         import_module(f"{probes.__name__}.{module.name}")
     warm_up()
@@ -45,6 +47,7 @@ def main(settings: dict[str, Any]) -> None:
         os.setgid(settings["user"])
         os.setuid(settings["user"])
     gc.freeze()  # or a child's first collection copies every page that it looks at
+    gc.enable()
     for lane in settings["lanes"]:
         if os.fork() == 0:
             _close_all_but(lane)
@@ -82,6 +85,8 @@ def _serve(lane: socket.socket, walls: Walls) -> None:
 
 
 def _run_confined(channel: int, folder: Path, walls: Walls) -> None:
+    from autograder.probing import run_job
+
     _close_all_but(channel)
     os.dup2(1, 2)
     os.chdir(folder)

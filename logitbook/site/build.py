@@ -12,13 +12,13 @@ from autograder import reference
 from autograder.catalog import exercises, lessons
 from autograder.data import child_environment
 from autograder.errors import UserError
-from autograder.files import write_whole
+from autograder.files import digest, write_whole
 from logitbook.chapters import chapter_path, refresh_chapters
 from logitbook.models.published import why_unavailable
 from logitbook.reference import book_code
 from logitbook.site.audit import site_problems
 from logitbook.site.gpt import copy_gpt
-from logitbook.site.grading import graded_lesson
+from logitbook.site.grading import QUICK_START, Grading, code_digest
 from logitbook.site.pages import stage_digest, stage_pages
 from logitbook.site.tools import copy_katex
 from logitbook.site.verifying import verify_lesson
@@ -26,7 +26,7 @@ from logitbook.source import read_lesson
 
 CACHE = Path("_build/cache")
 MARKER = ".logitbook-site"
-MAX_KERNELS = 4
+CORES = min(os.cpu_count() or 1, 4)
 
 
 def build_site(out: Path, solutions: bool) -> None:
@@ -47,6 +47,13 @@ def build_site(out: Path, solutions: bool) -> None:
 
 
 def _verify_references() -> None:
+    claims = {
+        lesson: [block.parts for block in read_lesson(lesson) if block.kind == "verify"]
+        for lesson in lessons()
+    }
+    passed = CACHE / "verified" / digest(str([claims, code_digest()]))
+    if passed.exists():
+        return
     try:
         code = book_code()
     except Exception as error:
@@ -56,6 +63,7 @@ def _verify_references() -> None:
     for exercise in exercises().values():
         for mistake in exercise.mistakes:
             reference.with_mistake(exercise, mistake)
+    write_whole(passed, b"")
 
 
 def _demos_left_out(lesson: str) -> list[str]:
@@ -68,19 +76,24 @@ def _demos_left_out(lesson: str) -> list[str]:
 
 
 def _grade_lessons(left_out: dict[str, list[str]]) -> dict[str, Path]:
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_KERNELS))
-    futures = {
-        lesson: pool.submit(graded_lesson, lesson, CACHE, not left_out[lesson])
-        for lesson in lessons()
-    }
-    graded = {}
-    try:
-        for lesson, future in futures.items():
-            graded[lesson] = future.result()
-            print(f"{lesson}: solved scores 100%, blank scores 0", flush=True)
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return graded
+    gradings = [Grading(lesson, CACHE, not left_out[lesson]) for lesson in lessons()]
+    # The kernels share the cores, since spare threads would spin against each other.
+    kernels = sum(not grading.folder.is_dir() for grading in gradings)
+    threads = max(1, CORES // max(1, kernels))
+    failed: list[str] = []
+
+    def finish(grading: Grading) -> None:
+        try:
+            if not any(lesson < grading.lesson for lesson in failed):
+                grading.finish(threads)
+        except UserError:
+            failed.append(grading.lesson)
+            raise
+
+    with ThreadPoolExecutor(CORES) as pool:
+        for grading, _ in zip(gradings, pool.map(finish, gradings), strict=True):
+            print(f"{grading.lesson}: solved scores 100%, blank scores 0", flush=True)
+    return {grading.lesson: grading.folder for grading in gradings}
 
 
 def _render(graded: dict[str, Path], solutions: bool) -> Path:
@@ -110,7 +123,7 @@ def _render(graded: dict[str, Path], solutions: bool) -> Path:
 
 
 def _run_jupyter_book(stage: Path) -> None:
-    script = "import gc; gc.set_threshold(50_000); from jupyter_book.cli.main import main; main()"
+    script = f"{QUICK_START}; from jupyter_book.cli.main import main; main()"
     command = [sys.executable, "-P", "-c", script]
     command += ["build", str(stage), "--warningiserror", "--nitpick", "--keep-going", "--quiet"]
     log = CACHE / "jupyter-book.log"  # after a crash, Node would hold a pipe open for ever

@@ -24,35 +24,48 @@ from logitbook.session import FRAMES_VARIABLE
 from logitbook.solved import solved_notebook
 
 CELL_SECONDS = 180
+QUICK_START = "import logitbook.startup; logitbook.startup.start_quickly()"
 
 
-def graded_lesson(lesson: str, cache_folder: Path, has_models: bool) -> Path:
-    """The folder of the executed solved.ipynb and its frames/, made only if the lesson passes."""
-    blank, solved = nbformat.read(chapter_path(lesson), as_version=4), solved_notebook(lesson)
-    code = [(cell.source, cell.metadata) for cell in (*_code(blank), *_code(solved))]
-    folder = cache_folder / lesson / digest(json.dumps([code, has_models, code_digest()]))
-    if folder.is_dir():  # only the prose can have changed
-        earlier = nbformat.read(folder / "solved.ipynb", as_version=4)
-        for cell, executed in zip(_code(solved), _code(earlier), strict=True):
-            cell.outputs, cell.execution_count = executed.outputs, executed.execution_count
-        write_whole(folder / "solved.ipynb", nbformat.writes(solved))
-        return folder
-    shutil.rmtree(folder.parent, ignore_errors=True)
-    draft = folder.with_name("draft")
-    (draft / "frames").mkdir(parents=True)
-    _grade(lesson, blank, solved, draft / "frames")
-    write_whole(draft / "solved.ipynb", nbformat.writes(solved))
-    return draft.rename(folder)
+class Grading:
+    """Its `folder`, of the executed solved.ipynb and frames/, exists only if the lesson passes."""
+
+    def __init__(self, lesson: str, cache_folder: Path, has_models: bool) -> None:
+        self.lesson = lesson
+        self.blank = nbformat.read(chapter_path(lesson), as_version=4)
+        self.solved = solved_notebook(lesson)
+        code = [(cell.source, cell.metadata) for cell in (*_code(self.blank), *_code(self.solved))]
+        self.folder = cache_folder / lesson / digest(json.dumps([code, has_models, code_digest()]))
+
+    def finish(self, threads: int) -> None:
+        if self.folder.is_dir():  # only the prose can have changed
+            earlier = nbformat.read(self.folder / "solved.ipynb", as_version=4)
+            for cell, executed in zip(_code(self.solved), _code(earlier), strict=True):
+                cell.outputs, cell.execution_count = executed.outputs, executed.execution_count
+            write_whole(self.folder / "solved.ipynb", nbformat.writes(self.solved))
+            return
+        draft = self.folder.with_name("draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        (draft / "frames").mkdir(parents=True)
+        _grade(self.lesson, self.blank, self.solved, draft / "frames", threads)
+        write_whole(draft / "solved.ipynb", nbformat.writes(self.solved))
+        # Not before now, so that undoing an edit that fails runs nothing again.
+        for outdated in set(draft.parent.iterdir()) - {draft}:
+            shutil.rmtree(outdated, ignore_errors=True)
+        draft.rename(self.folder)
 
 
 def _code(notebook: NotebookNode) -> list[NotebookNode]:
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
-def _grade(lesson: str, blank: NotebookNode, solved: NotebookNode, frames: Path) -> None:
+def _grade(
+    lesson: str, blank: NotebookNode, solved: NotebookNode, frames: Path, threads: int
+) -> None:
     # One kernel serves both, since starting it and PyTorch takes longer than most lessons do.
     graded = [cell for cell in blank.cells if "nbgrader" in cell.metadata]
-    execute(lesson, [*graded, new_code_cell("%reset -f"), *solved.cells], frames)
+    cells = [new_code_cell(QUICK_START), *graded, new_code_cell("%reset -f"), *solved.cells]
+    execute(lesson, cells, frames, threads)
     for name, (score, _) in scores(blank).items():
         if score:
             raise UserError(f"The blank {lesson} earns {score:g} in {name}; it must earn nothing.")
@@ -62,7 +75,7 @@ def _grade(lesson: str, blank: NotebookNode, solved: NotebookNode, frames: Path)
             raise UserError(f"The solved {lesson} earns {score:g} of {most:g} in {name}.")
 
 
-def execute(lesson: str, cells: list[NotebookNode], frames: Path) -> None:
+def execute(lesson: str, cells: list[NotebookNode], frames: Path, threads: int) -> None:
     """Fill in the cells' outputs, in a folder where no checkpoint of the author's can interfere."""
     notebook = new_notebook()
     notebook.cells = cells
@@ -74,8 +87,7 @@ def execute(lesson: str, cells: list[NotebookNode], frames: Path) -> None:
         coalesce_streams=True,
         shutdown_kernel="immediate",
     )
-    # Several kernels run at once, and their spare threads would spin against each other.
-    environment = child_environment() | {"OMP_NUM_THREADS": "1"}
+    environment = child_environment() | {"OMP_NUM_THREADS": str(threads)}
     environment[FRAMES_VARIABLE] = str(frames.resolve())
     environment.pop("NBGRADER_EXECUTION", None)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:

@@ -25,7 +25,7 @@ def verify_lesson(lesson: str, code: SimpleNamespace) -> None:
     namespace["course_model"] = lambda: read_model(COURSE_MODEL, code)
     exec("\n".join(reference.given_sources(lesson)), namespace)
     for block in blocks:
-        torch.manual_seed(0)
+        torch.default_generator.manual_seed(0)
         try:
             # The blank lines make Python's line numbers those of the lesson.
             exec(compile("\n" * block.line + block.parts[0], path, "exec", optimize=0), namespace)

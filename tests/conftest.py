@@ -1,4 +1,3 @@
-import gc
 import os
 import threading
 from contextlib import closing
@@ -14,11 +13,12 @@ from autograder.catalog import exercises
 from autograder.judge import Judge
 from autograder.runner import Runner
 from logitbook.serving import site_server
+from logitbook.startup import start_quickly
 
 # The workers fill the cores already, and spare threads would spin against each other.
 os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
-gc.set_threshold(50_000)
+start_quickly()
 
 
 @pytest.fixture(scope="session")
@@ -93,7 +93,13 @@ def page(browser, address):
 def pytest_collection_modifyitems(items):
     """Tests that share a costly fixture go to one worker: a file's, and all that need the site."""
     for item in items:
-        group = "site" if "checkout" in item.fixturenames else item.path.stem
-        item.add_marker(pytest.mark.xdist_group(group))
-    # The two longest start first, so that neither is left to run alone at the end.
-    items.sort(key=lambda item: not {"checkout", "work"} & set(item.fixturenames))
+        if item.path.stem != "test_mutants":
+            group = "site" if "checkout" in item.fixturenames else item.path.stem
+            item.add_marker(pytest.mark.xdist_group(group))
+    # The two longest start first, and the mutants, which share nothing, keep both busy to the end.
+    items.sort(
+        key=lambda item: (
+            not {"checkout", "work"} & set(item.fixturenames),
+            item.path.stem == "test_mutants",
+        )
+    )

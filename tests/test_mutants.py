@@ -10,6 +10,8 @@ from support import ROOT
 from autograder import reference
 from autograder.catalog import exercises
 from autograder.errors import UserError
+from autograder.failures import failures
+from autograder.judge import Judge
 from logitbook.pieces import load_pieces
 from logitbook.site.verifying import verify_lesson
 
@@ -42,11 +44,20 @@ def against_the_lesson(exercise, source):
     return "disagrees" if pieces.broken else "agrees"
 
 
+def passes_the_check(judge, exercise, source):
+    """One failed probe settles it, so the rest are run only if the likeliest lets it through."""
+    answer, expected = reference.answer_in([source], exercise), judge.expected(exercise)
+    probe = next(trial.probe for trial in expected.trials if trial.stage == "values")
+    outcome = judge.run(judge.job(exercise, answer.source, probe))
+    return not any(failures(expected, outcome)) and judge.verdict(exercise, answer).passed
+
+
 @pytest.mark.parametrize("name", exercises())
-def test_only_harmless_changes_pass_the_check_or_the_build(name, verdict_on):
-    exercise, harmless = exercises()[name], set(HARMLESS.get(name, ()))
+def test_only_harmless_changes_pass_the_check_or_the_build(name, runner):
+    exercise, harmless, judge = exercises()[name], set(HARMLESS.get(name, ())), Judge(runner)
     definition = reference.definition(exercise)
     assert against_the_lesson(exercise, definition) == "agrees"
+    assert passes_the_check(judge, exercise, definition)
     changes = list(mutants(definition))
     assert len(changes) >= 3
     passing, agreeing = set(), set()
@@ -55,7 +66,7 @@ def test_only_harmless_changes_pass_the_check_or_the_build(name, verdict_on):
         if outcome == "agrees":
             agreeing.add(label)
         # test_bad_answers.py shows that a check stops endless code, which takes it 5 s.
-        if outcome != "endless" and verdict_on(name, source).passed:
+        if outcome != "endless" and passes_the_check(judge, exercise, source):
             passing.add(label)
     for mistake in exercise.mistakes:
         if against_the_lesson(exercise, reference.with_mistake(exercise, mistake)) == "agrees":

@@ -4,6 +4,8 @@ import pytest
 from lxml import html
 from support import edited, logitbook, solution_lines
 
+GRADED = "_build/cache/*/*/solved.ipynb"
+
 
 def test_a_cpu_record_is_called_one(checkout):
     has_gpu_record = any(p.stem != "cpu" for p in (checkout / "book/timing").glob("*.json"))
@@ -30,12 +32,13 @@ def test_an_edited_lesson_is_never_stale(checkout):
 
 def refusal(checkout, path, old, new):
     index = checkout / "_build/html/index.html"
-    published = index.stat().st_mtime_ns
+    published, graded = index.stat().st_mtime_ns, set(checkout.glob(GRADED))
     with edited(checkout / path, old, new):
         result = logitbook("build", cwd=checkout)
     assert result.returncode == 2
     assert result.stderr.endswith("Nothing was published.\n")
     assert index.stat().st_mtime_ns == published
+    assert graded == set(checkout.glob(GRADED)) != set()
     return result.stderr
 
 

@@ -83,6 +83,7 @@ def _grade_lessons(left_out: dict[str, list[str]]) -> dict[str, Path]:
     failed: list[str] = []
 
     def finish(grading: Grading) -> None:
+        """The first lesson that fails ends the build, so none after it is begun."""
         try:
             if not any(lesson < grading.lesson for lesson in failed):
                 grading.finish(threads)

@@ -1,7 +1,6 @@
 """A process that reads jobs from standard input and writes their outcomes, a line each."""
 
 import builtins
-import gc
 import math
 import os
 import queue
@@ -10,6 +9,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from autograder.loading import load_probing
 from autograder.observations import from_json, to_json
 
 
@@ -21,14 +21,9 @@ def main() -> None:
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
 
-    gc.disable()  # loading PyTorch makes no garbage, and looking for it takes a quarter of the time
+    run_job = load_probing()
     import torch
 
-    from autograder.probing import run_job, warm_up
-
-    warm_up()
-    gc.freeze()
-    gc.enable()
     os.dup2(nowhere, 2)
     folder = Path.cwd()
     jobs: queue.SimpleQueue[str] = queue.SimpleQueue()

@@ -26,7 +26,9 @@ def install():
     if on_path():
         return
     if hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):
-        commands = [["apt-get", "update"], ["apt-get", "install", "--yes", NAMES[0]]]
+        # What it recommends is over a hundred packages, with services for printers among them.
+        packages = ["--no-install-recommends", NAMES[0], "fonts-liberation"]
+        commands = [["apt-get", "update"], ["apt-get", "install", "--yes", *packages]]
     else:
         with sync_playwright() as playwright:
             if Path(playwright.chromium.executable_path).exists():

@@ -1,3 +1,8 @@
+# ruff: noqa: E402
+from logitbook.startup import start_quickly
+
+start_quickly()
+
 import os
 import threading
 from contextlib import closing
@@ -13,12 +18,10 @@ from autograder.catalog import exercises
 from autograder.judge import Judge
 from autograder.runner import Runner
 from logitbook.serving import site_server
-from logitbook.startup import start_quickly
 
 # The workers fill the cores already, and spare threads would spin against each other.
 os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
-start_quickly()
 
 
 @pytest.fixture(scope="session")

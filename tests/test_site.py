@@ -4,6 +4,10 @@ import pytest
 from lxml import html
 from support import edited, logitbook, solution_lines
 
+from autograder.catalog import lessons
+from autograder.errors import UserError
+from logitbook.site import build
+
 GRADED = "_build/cache/*/*/solved.ipynb"
 
 
@@ -11,6 +15,36 @@ def test_a_cpu_record_is_called_one(checkout):
     has_gpu_record = any(p.stem != "cpu" for p in (checkout / "book/timing").glob("*.json"))
     page = (checkout / "_build/html/10_gpu_timing.html").read_text()
     assert ("no GPU run is recorded" in page) != has_gpu_record
+
+
+def test_kernels_share_the_cores_and_none_is_started_after_a_failure(monkeypatch, tmp_path):
+    names, threads_of, faulty = list(lessons()), {}, set()
+
+    class FakeGrading:
+        def __init__(self, lesson, *_):
+            self.lesson, self.folder = lesson, tmp_path / lesson
+
+        def finish(self, threads):
+            threads_of[self.lesson] = threads
+            if self.lesson in faulty:
+                raise UserError(self.lesson)
+            self.folder.mkdir(exist_ok=True)
+
+    def grade(cores):
+        threads_of.clear()
+        monkeypatch.setattr(build, "CORES", cores)
+        build._grade_lessons({name: [] for name in names})
+
+    monkeypatch.setattr(build, "Grading", FakeGrading)
+    grade(cores=4)
+    assert threads_of == dict.fromkeys(names, 1)
+    (tmp_path / names[7]).rmdir()
+    grade(cores=4)
+    assert threads_of[names[7]] == 4
+    faulty.add(names[2])
+    with pytest.raises(UserError, match=names[2]):
+        grade(cores=1)
+    assert list(threads_of) == names[:3]
 
 
 def all_text(site):

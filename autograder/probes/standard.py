@@ -12,6 +12,8 @@ from torch.overrides import TorchFunctionMode
 from autograder.observations import Observation
 from autograder.probes.kit import Case, Code, Observations, ShapeOf, parameter_shapes, probe
 
+OTHER_DEVICE = "meta"
+"""It has shapes but no values, so any machine can stand in for a GPU."""
 DEVICE_CLASH = re.compile(r"expected device|same device|two (different )?devices")
 
 CHANGED_INPUT = (
@@ -137,12 +139,12 @@ def _scattered(tensor: Tensor) -> Tensor:
 
 
 def on_other_device(call: Call) -> Observation:
-    """The meta device has shapes but no values, so any machine can stand in for a GPU."""
-    function = call.function.to("meta") if isinstance(call.function, nn.Module) else call.function
+    if isinstance(call.function, nn.Module):
+        call.function.to(OTHER_DEVICE)
     try:
         with torch.no_grad(), _CopiesLeaveMeta():
-            output = function(*(tensor.to("meta") for tensor in call.tensors))
-        clashed = not output.is_meta
+            output = call.function(*(tensor.to(OTHER_DEVICE) for tensor in call.tensors))
+        clashed = output.device.type != OTHER_DEVICE
     except Exception as error:
         # Any other failure means only that the code needs values, which is allowed.
         clashed = bool(DEVICE_CLASH.search(str(error)))

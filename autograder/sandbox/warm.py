@@ -4,23 +4,23 @@ A child inherits all of this process's memory, so jobs never pass through it. It
 for each one, which it hands on unread.
 """
 
-import gc
 import json
 import os
 import pkgutil
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from autograder import limits, probes
-from autograder.observations import from_json, to_json
+from autograder.loading import load_probing
+from autograder.observations import Job, Outcome, from_json, to_json
 from autograder.sandbox import confinement
 
 
@@ -32,12 +32,8 @@ class Walls:
 
 
 def main(settings: dict[str, Any]) -> None:
-    gc.disable()  # until PyTorch has loaded
-    from autograder.probing import warm_up
-
-    for module in pkgutil.iter_modules(probes.__path__):
-        import_module(f"{probes.__name__}.{module.name}")
-    warm_up()
+    modules = pkgutil.iter_modules(probes.__path__, f"{probes.__name__}.")
+    run_job = load_probing(*(module.name for module in modules))
     address_space = psutil.Process().memory_info().vms + limits.MEMORY_BYTES
     walls = Walls(settings["user"] is None, address_space, confinement.system_call_filter())
     if walls.landlock:
@@ -46,13 +42,11 @@ def main(settings: dict[str, Any]) -> None:
         os.setgroups([])
         os.setgid(settings["user"])
         os.setuid(settings["user"])
-    gc.freeze()  # or a child's first collection copies every page that it looks at
-    gc.enable()
     for lane in settings["lanes"]:
         if os.fork() == 0:
             _close_all_but(lane)
             with suppress(OSError):  # the grader has gone
-                _serve(socket.socket(fileno=lane), walls)
+                _serve(socket.socket(fileno=lane), walls, run_job)
             os._exit(0)
     _close_all_but(2)
     with suppress(ChildProcessError):
@@ -61,7 +55,7 @@ def main(settings: dict[str, Any]) -> None:
     os._exit(0)
 
 
-def _serve(lane: socket.socket, walls: Walls) -> None:
+def _serve(lane: socket.socket, walls: Walls, run_job: Callable[[Job], Outcome]) -> None:
     """Run one child at a time. The grader's next word, or a hang-up, ends it."""
     lane.send(b"ready")
     while True:
@@ -71,7 +65,7 @@ def _serve(lane: socket.socket, walls: Walls) -> None:
         child = os.fork()
         if child == 0:
             try:
-                _run_confined(channels[0], Path(folder.decode()), walls)
+                _run_confined(channels[0], Path(folder.decode()), walls, run_job)
             finally:
                 os._exit(0)
         os.close(channels[0])
@@ -84,9 +78,9 @@ def _serve(lane: socket.socket, walls: Walls) -> None:
         lane.send(str(usage.ru_utime + usage.ru_stime).encode())
 
 
-def _run_confined(channel: int, folder: Path, walls: Walls) -> None:
-    from autograder.probing import run_job
-
+def _run_confined(
+    channel: int, folder: Path, walls: Walls, run_job: Callable[[Job], Outcome]
+) -> None:
     _close_all_but(channel)
     os.dup2(1, 2)
     os.chdir(folder)

@@ -1,11 +1,9 @@
 """`logitbook course`: makes or updates an ordinary nbgrader course."""
 
 import contextlib
-import os
 import re
 import secrets
 import sys
-import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +14,7 @@ from traitlets.config import Config, PyFileConfigLoader
 from autograder.catalog import find_lesson, lessons
 from autograder.errors import UserError
 from autograder.files import write_whole
+from autograder.grading.schema import create_gradebook
 from autograder.grading.store import Store
 from autograder.seeds import SECRET_FILE
 from logitbook.releasing import (
@@ -114,9 +113,8 @@ def make_course(root: Path, chosen: list[str]) -> list[str]:
         secret.touch(mode=0o600)
         secret.write_text(secrets.token_hex(32) + "\n", encoding="utf-8")
 
-    # nbgrader runs `alembic` to make a gradebook, and our environment need not be activated.
-    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     course, config = open_course(root)
+    create_gradebook(course.db_url)
     kept = []
     for lesson in chosen:
         path = assignment_path(course, course.source_directory, lesson)

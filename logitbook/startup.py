@@ -4,6 +4,8 @@ import atexit
 import gc
 import sys
 
+QUICK_START = "import logitbook.startup; logitbook.startup.start_quickly()"
+
 
 def start_quickly() -> None:
     """Call it before they are imported."""

@@ -20,6 +20,7 @@ from nbclient import NotebookClient
 from autograder import reference
 from autograder.catalog import exercises, lessons
 from logitbook.models.text import FABLE
+from logitbook.startup import QUICK_START
 from logitbook.stubs import with_solution_marks
 
 ROOT = Path(__file__).parent.parent
@@ -90,7 +91,8 @@ def logitbook(*arguments, cwd=ROOT, env=None):
 
 
 def nbgrader(course, *arguments):
-    result = python("-m", "nbgrader", *arguments, cwd=course, env=ACTIVATED)
+    script = f"{QUICK_START}; from nbgrader.apps.nbgraderapp import main; main()"
+    result = python("-c", script, *arguments, cwd=course, env=ACTIVATED)
     assert result.returncode == 0, result.stderr
     return result
 

@@ -2,6 +2,8 @@
 
 import csv
 import html
+import sqlite3
+from contextlib import closing
 
 import nbformat
 import pytest
@@ -20,7 +22,7 @@ from support import (
 from autograder.catalog import exercises, lessons
 from autograder.errors import UserError
 from autograder.seeds import SECRET_FILE, seeds_for
-from logitbook.course import choose_lessons
+from logitbook.course import choose_lessons, make_course
 
 # Stock nbgrader is slow, so it gets a sample. The build and test_grade.py score every lesson.
 LESSONS = ["02_rmsnorm", "03_rope", "05_weighted_values", "08_swiglu", "10_gpu_timing", "24_gpt"]
@@ -131,6 +133,18 @@ def test_updating_keeps_the_secret_the_marks_and_the_instructors_edits(course):
     assert "Due on Friday." in (course / "release/02_rmsnorm/02_rmsnorm.ipynb").read_text()
     nbgrader(course, "export")
     assert {name: (course / name).read_text() for name in before} == before
+
+
+def test_the_gradebook_is_the_one_that_nbgrader_would_make(tmp_path):
+    columns = "select t.name, c.name, c.type from sqlite_master t, pragma_table_info(t.name) c"
+
+    def version_and_columns(folder):
+        with closing(sqlite3.connect(folder / "gradebook.db")) as db:
+            return list(db.execute("select * from alembic_version")), set(db.execute(columns))
+
+    make_course(tmp_path / "ours", [])
+    nbgrader(tmp_path, "db", "student", "list")
+    assert version_and_columns(tmp_path / "ours") == version_and_columns(tmp_path)
 
 
 def test_lessons_are_chosen_by_number_name_and_range():

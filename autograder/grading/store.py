@@ -17,6 +17,7 @@ from sqlalchemy import Column, MetaData, String, Table, Text, delete, insert, se
 
 from autograder.grading.assignment import Assignment
 from autograder.grading.entries import Entry
+from autograder.grading.schema import create_gradebook
 from autograder.records import Student
 
 TABLES = MetaData()
@@ -62,6 +63,7 @@ class Marked:
 class Store:
     def __init__(self, course: CourseDirectory) -> None:
         self.course = course
+        create_gradebook(course.db_url)
         self.gradebook = api.Gradebook(course.db_url, course.course_id or "default_course")
         TABLES.create_all(self.gradebook.engine)
         self.db = self.gradebook.db

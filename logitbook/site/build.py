@@ -18,11 +18,12 @@ from logitbook.models.published import why_unavailable
 from logitbook.reference import book_code
 from logitbook.site.audit import site_problems
 from logitbook.site.gpt import copy_gpt
-from logitbook.site.grading import QUICK_START, Grading, code_digest
+from logitbook.site.grading import Grading, code_digest
 from logitbook.site.pages import stage_digest, stage_pages
 from logitbook.site.tools import copy_katex
 from logitbook.site.verifying import verify_lesson
 from logitbook.source import read_lesson
+from logitbook.startup import QUICK_START
 
 CACHE = Path("_build/cache")
 MARKER = ".logitbook-site"

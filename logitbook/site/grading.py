@@ -22,9 +22,9 @@ from logitbook.chapters import chapter_path
 from logitbook.models.folder import COURSE_MODEL
 from logitbook.session import FRAMES_VARIABLE
 from logitbook.solved import solved_notebook
+from logitbook.startup import QUICK_START
 
 CELL_SECONDS = 180
-QUICK_START = "import logitbook.startup; logitbook.startup.start_quickly()"
 
 
 class Grading:

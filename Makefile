@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
+# Some images set this, and then each of the tests' processes compiles the same sources again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: book test node
 
 book: node $(INSTALLED)

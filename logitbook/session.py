@@ -49,8 +49,8 @@ class Session:
         self.judge_lock = threading.Lock()
         self.last_checked: tuple[Answer, Verdict] | None = None
         self.redraws: dict[str, tuple[Sequence[str], Callable[[], None]]] = {}
-        self.pieces = self.load_pieces()
         gc.freeze()  # or a redraw now and then waits while all of PyTorch is searched for garbage
+        self.pieces = self.load_pieces()
 
     def load_pieces(self) -> Pieces:
         return load_pieces(self.checkpoints.load() if self.is_student else {})

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -64,18 +65,22 @@ def _grade(
 ) -> None:
     # One kernel serves both, since starting it and PyTorch takes longer than most lessons do.
     graded = [cell for cell in blank.cells if "nbgrader" in cell.metadata]
-    cells = [new_code_cell(QUICK_START), *graded, new_code_cell("%reset -f"), *solved.cells]
-    execute(lesson, cells, frames, threads)
-    for name, (score, _) in scores(blank).items():
-        if score:
-            raise UserError(f"The blank {lesson} earns {score:g} in {name}; it must earn nothing.")
-    _require_clean_run(lesson, solved)
-    for name, (score, most) in scores(solved).items():
-        if score != most:
-            raise UserError(f"The solved {lesson} earns {score:g} of {most:g} in {name}.")
+    before_solved = [new_code_cell(QUICK_START), *graded, new_code_cell("%reset -f")]
+
+    def stop_at_a_fault(cell: NotebookNode, cell_index: int, **_: object) -> None:
+        inspect = _inspect_blank if cell_index < len(before_solved) else _inspect_solved
+        inspect(lesson, cell)
+
+    _execute(lesson, [*before_solved, *solved.cells], stop_at_a_fault, frames, threads)
 
 
-def execute(lesson: str, cells: list[NotebookNode], frames: Path, threads: int) -> None:
+def _execute(
+    lesson: str,
+    cells: list[NotebookNode],
+    after_cell: Callable[..., None],
+    frames: Path,
+    threads: int,
+) -> None:
     """Fill in the cells' outputs, in a folder where no checkpoint of the author's can interfere."""
     notebook = new_notebook()
     notebook.cells = cells
@@ -86,6 +91,7 @@ def execute(lesson: str, cells: list[NotebookNode], frames: Path, threads: int) 
         record_timing=False,
         coalesce_streams=True,
         shutdown_kernel="immediate",
+        on_cell_executed=after_cell,
     )
     environment = child_environment() | {"OMP_NUM_THREADS": str(threads)}
     environment[FRAMES_VARIABLE] = str(frames.resolve())
@@ -97,22 +103,23 @@ def execute(lesson: str, cells: list[NotebookNode], frames: Path, threads: int) 
             raise UserError(f"A cell of {lesson} never finished: {error}") from None
 
 
-def scores(notebook: NotebookNode) -> dict[str, tuple[float, float]]:
-    """Each test cell's score and its most, by the cell's nbgrader id."""
-    tests = filter(is_grade, _code(notebook))
-    return {cell.metadata.nbgrader.grade_id: determine_grade(cell) for cell in tests}
+def _inspect_blank(lesson: str, cell: NotebookNode) -> None:
+    if is_grade(cell) and (score := determine_grade(cell)[0]):
+        name = cell.metadata.nbgrader.grade_id
+        raise UserError(f"The blank {lesson} earns {score:g} in {name}; it must earn nothing.")
 
 
-def _require_clean_run(lesson: str, notebook: NotebookNode) -> None:
-    for cell in notebook.cells:
-        for output in cell.get("outputs", ()):
-            if output.output_type == "error":
-                trouble = f"{output.ename}: {output.evalue}"
-            elif output.get("name") == "stderr":
-                trouble = output.text
-            else:
-                continue
-            raise UserError(f"A cell of {lesson} fails.\n\n{cell.source}\n\n{trouble}")
+def _inspect_solved(lesson: str, cell: NotebookNode) -> None:
+    errors = [f"{each.ename}: {each.evalue}" for each in cell.outputs if "ename" in each]
+    warnings = [each.text for each in cell.outputs if each.get("name") == "stderr"]
+    if errors or warnings:
+        raise UserError(
+            f"A cell of {lesson} fails.\n\n{cell.source}\n\n{''.join(warnings + errors)}"
+        )
+    if is_grade(cell):
+        (score, most), name = determine_grade(cell), cell.metadata.nbgrader.grade_id
+        if score != most:
+            raise UserError(f"The solved {lesson} earns {score:g} of {most:g} in {name}.")
 
 
 @cache

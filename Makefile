@@ -13,7 +13,7 @@ book: node $(INSTALLED)
 test: node $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers 2
 	$(BIN)/python tests/chromium.py
 	$(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder
 

@@ -6,6 +6,7 @@ start_quickly()
 import os
 import threading
 from contextlib import closing
+from itertools import filterfalse
 
 import pytest
 import torch
@@ -30,15 +31,20 @@ def runner():
         yield runner
 
 
+@pytest.fixture(scope="session")
+def judge(runner):
+    """Shared, because it remembers what the book's references and mistakes do."""
+    return Judge(runner)
+
+
 @pytest.fixture(scope="session", params=[None, "a course's secret"], ids=["public", "hidden"])
-def any_judge(runner, request):
-    return Judge(runner, request.param)
+def any_judge(judge, runner, request):
+    return Judge(runner, request.param) if request.param else judge
 
 
 @pytest.fixture(scope="session")
-def verdict_on(runner):
+def verdict_on(judge):
     """The public cases' verdict on the exercise of that name, given a notebook's cells."""
-    judge = Judge(runner)
 
     def verdict_on(name, *cells, judge=judge):
         exercise = exercises()[name]
@@ -94,15 +100,14 @@ def page(browser, address):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a costly fixture go to one worker: a file's, and all that need the site."""
-    for item in items:
-        if item.path.stem != "test_mutants":
-            group = "site" if "checkout" in item.fixturenames else item.path.stem
-            item.add_marker(pytest.mark.xdist_group(group))
-    # The two longest start first, and the mutants, which share nothing, keep both busy to the end.
-    items.sort(
-        key=lambda item: (
-            not {"checkout", "work"} & set(item.fixturenames),
-            item.path.stem == "test_mutants",
-        )
-    )
+    """Tests that share a costly fixture go to one worker: the site's, the judge's, or a file's."""
+    # The two longest start first, and the filler keeps both workers busy to the end.
+    items.sort(key=lambda item: not {"checkout", "work"} & set(item.fixturenames))
+    items.sort(key=is_filler)
+    for item in filterfalse(is_filler, items):
+        shared = [name for name in ("checkout", "judge") if name in item.fixturenames]
+        item.add_marker(pytest.mark.xdist_group(shared[0] if shared else item.path.stem))
+
+
+def is_filler(item):
+    return item.get_closest_marker("filler") is not None

@@ -11,9 +11,10 @@ from autograder import reference
 from autograder.catalog import exercises
 from autograder.errors import UserError
 from autograder.failures import failures
-from autograder.judge import Judge
 from logitbook.pieces import load_pieces
 from logitbook.site.verifying import verify_lesson
+
+pytestmark = pytest.mark.filler
 
 HARMLESS = tomllib.loads((ROOT / "tests/answers/harmless.toml").read_text(encoding="utf-8"))
 ENDLESS_SECONDS = 0.5
@@ -53,8 +54,8 @@ def passes_the_check(judge, exercise, source):
 
 
 @pytest.mark.parametrize("name", exercises())
-def test_only_harmless_changes_pass_the_check_or_the_build(name, runner):
-    exercise, harmless, judge = exercises()[name], set(HARMLESS.get(name, ())), Judge(runner)
+def test_only_harmless_changes_pass_the_check_or_the_build(name, judge):
+    exercise, harmless = exercises()[name], set(HARMLESS.get(name, ()))
     definition = reference.definition(exercise)
     assert against_the_lesson(exercise, definition) == "agrees"
     assert passes_the_check(judge, exercise, definition)

@@ -111,11 +111,13 @@ def test_an_answer_has_a_small_folder_of_its_own_and_the_usual_libraries(sandbox
 
 
 @pytest.mark.parametrize("name", exercises())
-def test_confined_verdicts_are_those_of_check(name, sandbox, verdict_on):
-    exercise, judge = exercises()[name], Judge(sandbox)
+def test_confined_verdicts_are_those_of_check(name, sandbox, judge):
+    """test_grade.py has every exercise diagnosed with the book's side confined too."""
+    exercise = exercises()[name]
     wrong = [reference.with_mistake(exercise, exercise.mistakes[index]) for index in (0, -1)]
     for source in [*RIGHT[name], *wrong]:
-        assert verdict_on(name, source, judge=judge) == verdict_on(name, source)
+        answer = reference.answer_in([source], exercise)
+        assert judge.verdict(exercise, answer, sandbox) == judge.verdict(exercise, answer)
 
 
 FORGER = """

@@ -1,12 +1,12 @@
 """A GPT in the page, in Chromium. It needs a built site, in _build/html."""
 
-import shutil
 import statistics
 import threading
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.browser import launch
 from logitbook.models.text import TALE
 from logitbook.serving import site_server
 
@@ -39,7 +39,7 @@ PASSAGE = """async () => {
 def main() -> None:
     with site_server(SITE, 0) as server, sync_playwright() as playwright:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = launch(playwright).new_page()
         page.goto(f"http://127.0.0.1:{server.server_port}/gpt.html")
         size = sum(path.stat().st_size for path in (SITE / "gpt").rglob("*") if path.is_file())
         print(f"Model, tokenizer and scripts: {size / 1e6:.2f} MB")

@@ -1,4 +1,4 @@
-"""Finds a Chromium for the browser tests. Run as a script, it installs one if there is none."""
+"""Installs a Chromium for the browser tests, if there is none."""
 
 import os
 import shutil
@@ -8,18 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-# The first has no windows to set up, which saves a second on each page.
-NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-
-
-def on_path():
-    return next(filter(None, map(shutil.which, NAMES)), None)
-
-
-def launch(playwright):
-    """With no Chromium on PATH, Playwright uses its own download."""
-    return playwright.chromium.launch(executable_path=on_path(), args=QUIET)
+from benchmarks.browser import NAMES, on_path
 
 
 def install():

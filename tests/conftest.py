@@ -10,7 +10,6 @@ from itertools import filterfalse
 
 import pytest
 import torch
-from chromium import launch
 from playwright.sync_api import sync_playwright
 from support import copy_checkout, logitbook
 
@@ -18,6 +17,7 @@ from autograder import reference
 from autograder.catalog import exercises
 from autograder.judge import Judge
 from autograder.runner import Runner
+from benchmarks.browser import launch
 from logitbook.serving import site_server
 
 # The workers fill the cores already, and spare threads would spin against each other.

@@ -13,12 +13,14 @@ import time
 import tomllib
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import nbformat
 from nbclient import NotebookClient
 
 from autograder import reference
 from autograder.catalog import exercises, lessons
+from logitbook.models.learner import Learner
 from logitbook.models.text import FABLE
 from logitbook.startup import QUICK_START
 from logitbook.stubs import with_solution_marks
@@ -136,6 +138,18 @@ def edited(path, old, new):
         yield
     finally:
         path.write_text(original, encoding="utf-8")
+
+
+def training_interrupted_at(last):
+    """Within this, Ctrl-C arrives as that step begins."""
+    step = Learner.step
+
+    def interrupted(self, number, batch):
+        if number == last:
+            raise KeyboardInterrupt
+        return step(self, number, batch)
+
+    return mock.patch.object(Learner, "step", interrupted)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import re
 
 import pytest
 import torch
-from support import RIGHT, randomised
+from support import RIGHT, randomised, training_interrupted_at
 
 from autograder import reference
 from autograder.catalog import exercises
@@ -108,21 +108,12 @@ def test_the_checks_stand_in_for_a_gpu_agrees_with_a_real_one(name, monkeypatch)
     assert {source: device_findings(exercise, source) for source in sources} == on_meta
 
 
-def test_training_is_interrupted_and_resumed_and_the_model_opens_on_the_cpu(
-    tmp_path, monkeypatch, capsys
-):
+def test_training_is_interrupted_and_resumed_and_the_model_opens_on_the_cpu(tmp_path, capsys):
     (tmp_path / "book.txt").write_text(text.book_text(), encoding="utf-8")
     out = tmp_path / "out"
     command = ["train", "--text", str(tmp_path), "--out", str(out), "--steps", "100"]
-    step = learner.Learner.step
 
-    def interrupted(self, number, batch):
-        if number == 55:
-            raise KeyboardInterrupt
-        return step(self, number, batch)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(learner.Learner, "step", interrupted)
+    with training_interrupted_at(55):
         assert cli.main(command) == 130
     assert cli.main(command) == 0
     assert "Resuming after step 50." in capsys.readouterr().out

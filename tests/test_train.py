@@ -5,7 +5,7 @@ import json
 import pytest
 import safetensors.torch
 import torch
-from support import ROOT, contents
+from support import ROOT, contents, training_interrupted_at
 
 from autograder.errors import UserError
 from logitbook import FABLE, cli, course_model, load_model, save_model
@@ -32,9 +32,7 @@ def run(tmp_path, monkeypatch):
     return run
 
 
-def test_it_learns_and_an_interrupted_run_ends_with_the_same_weights(
-    run, tmp_path, monkeypatch, capsys
-):
+def test_it_learns_and_an_interrupted_run_ends_with_the_same_weights(run, tmp_path, capsys):
     assert run("whole") == 0
     record = json.loads((tmp_path / "whole/training.json").read_text())
     first, _, last = (report["held_out_loss"] for report in record["reports"])
@@ -43,15 +41,7 @@ def test_it_learns_and_an_interrupted_run_ends_with_the_same_weights(
     tensors = safetensors.torch.load_file(tmp_path / "whole/model.safetensors")
     assert {t.dtype for t in tensors.values() if t.dim() == 2} == {torch.int8}
 
-    step = learner.Learner.step
-
-    def interrupted(self, number, batch):
-        if number == 14:
-            raise KeyboardInterrupt
-        return step(self, number, batch)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(learner.Learner, "step", interrupted)
+    with training_interrupted_at(14):
         assert run("broken") == 130
     assert run("broken", "--vocab-size", 300) == 2
     assert "unfinished run with other text or options" in capsys.readouterr().err
